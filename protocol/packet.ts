@@ -88,6 +88,12 @@ export class PacketParser {
     }
   }
 
+  /** Gives up on a packet that lost bytes, and looks for packets among those taken for its rest. */
+  skipPartial(): void {
+    const partial = this.#partial;
+    while (partial.length >= PACKET_OVERHEAD) partial.drop(1 + this.#scan(partial.view(1)));
+  }
+
   /** Returns how many bytes are finished with. */
   #scan(bytes: Uint8Array): number {
     let at = 0;

@@ -65,8 +65,9 @@ const FAMILIES = new Map([['arty', 'arty-a7-']]);
 
 export const BOARD_NAMES: readonly string[] = [...FAMILIES.keys(), ...PROFILES.map((p) => p.name)];
 
-/** The boards that a name stands for. The first is the one to emulate, or to plan for. */
-export function profilesNamed(board: string): Profile[] {
+/** The boards that a name stands for; all of them for none. The first is the one to emulate. */
+export function profilesNamed(board: string | undefined): readonly Profile[] {
+  if (board === undefined) return PROFILES;
   const wanted = board.toLowerCase();
   const prefix = FAMILIES.get(wanted);
   const found = PROFILES.filter(({ name }) => (prefix ? name.startsWith(prefix) : name === wanted));

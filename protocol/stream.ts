@@ -16,11 +16,11 @@ export class StreamEnd {
   #acknowledged: number;
   #received: number;
 
-  /** Both streams start at the position `origin`. */
-  constructor(connection: number, origin: number) {
+  /** Both streams start at the position `connection`. */
+  constructor(connection: number) {
     this.connection = connection;
-    this.#acknowledged = origin;
-    this.#received = origin;
+    this.#acknowledged = connection;
+    this.#received = connection;
   }
 
   /** Bytes that could be sent now. */

@@ -85,8 +85,10 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
 #else
   exports.Set("supported", true);
 #endif
-#define EXPORT(name) exports.Set(#name, Napi::Function::New<call<name>>(env));
+  Napi::Object kernels = Napi::Object::New(env);
+#define EXPORT(name) kernels.Set(#name, Napi::Function::New<call<name>>(env));
   KERNELS(EXPORT)
+  exports.Set("kernels", kernels);
   exports.Set("bytesToAlign", Napi::Function::New<bytesToAlign>(env));
   exports.Set("openPty", Napi::Function::New<openPty>(env));
   return exports;

@@ -49,9 +49,10 @@ function nativeBackend(addon: Addon): Backend {
       const aligned = raw.subarray(addon.bytesToAlign(raw));
       aligned.set(bytes.subarray(0, size));
       bytes = aligned.subarray(0, size);
-      const bound = Object.entries(addon)
-        .filter(([, kernel]) => typeof kernel === 'function')
-        .map(([name, kernel]) => [name, kernel.bind(undefined, bytes)]);
+      const bound = Object.entries(addon.kernels).map(([name, kernel]) => [
+        name,
+        kernel.bind(undefined, bytes),
+      ]);
       return { bytes, kernels: Object.fromEntries(bound) as Kernels };
     },
   };
@@ -59,14 +60,14 @@ function nativeBackend(addon: Addon): Backend {
 
 type WasmExports = Omit<Kernels, 'quantise'> & {
   memory: WebAssembly.Memory;
-  __heap_base: WebAssembly.Global;
+  __heap_base: { readonly value: number };
   quantise(...offsets: number[]): number;
 };
 
 function wasmBackend(module: WebAssembly.Module): Backend {
-  const wasm = new WebAssembly.Instance(module).exports as unknown as WasmExports;
+  const wasm = new WebAssembly.Instance(module).exports as WasmExports;
   return {
-    start: wasm.__heap_base.value as number,
+    start: wasm.__heap_base.value,
     grow(size) {
       wasm.memory.grow(Math.max(0, Math.ceil((size - wasm.memory.buffer.byteLength) / WASM_PAGE)));
       const { buffer } = wasm.memory;

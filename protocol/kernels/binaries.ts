@@ -14,13 +14,14 @@ export function binaryPath(target: string): string {
   return join(PACKAGE_ROOT, 'prebuilds', target, name);
 }
 
-/** The kernels take the workspace first, and then what `Workspace` passes. */
-export type Addon = Record<string, (workspace: Uint8Array, ...rest: unknown[]) => number> & {
+export interface Addon {
+  /** As `Kernels`, with the workspace as a first argument. */
+  readonly kernels: Record<string, (workspace: Uint8Array, ...rest: unknown[]) => number>;
   /** False on an x86-64 processor without AVX2, where no kernel may be called. */
   readonly supported: boolean;
   bytesToAlign(bytes: Uint8Array): number;
   openPty(): { master: number; slave: number; path: string };
-};
+}
 
 function loadBinary<T>(target: string, load: (path: string) => T): T {
   const path = binaryPath(target);

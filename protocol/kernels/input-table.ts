@@ -9,6 +9,9 @@ export const inputTable = new Enumeration('InputTable', {
   margin: [4, 'More than the line’s largest error at a threshold.'],
   lowest: [5, 'The number of thresholds that every value reaches.'],
   highest: [6, 'The number of thresholds that any value reaches.'],
-  thresholds: [7, 'The first threshold, in rising order. NaN stands for one that is never reached.'],
+  thresholds: [
+    7,
+    'The first threshold, in rising order. NaN stands for one that is never reached.',
+  ],
 });
 export const InputTable = inputTable.codes;
